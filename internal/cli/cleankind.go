@@ -1,0 +1,5 @@
+package cli
+
+import "context"
+
+func (a *app) cleanKind(context.Context, bool) error { return nil }
