@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,13 +18,14 @@ import (
 // Type is a Go type that a field of a custom resource may have.
 type Type string
 
-// The types that have rules of their own. The sized integers and string go by their Go names.
+// The types that have rules of their own. The sized integers go by their Go names.
 const (
 	Duration    Type = "Duration"
 	Quantity    Type = "Quantity"
 	Time        Type = "Time"
 	MicroTime   Type = "MicroTime"
 	IntOrString Type = "IntOrString"
+	String      Type = "string"
 )
 
 // ErrHangs stands in for a decode that would run for minutes and cannot be interrupted.
@@ -35,7 +37,7 @@ var decoders = map[Type]func([]byte) error{
 	Time:        into[metav1.Time],
 	MicroTime:   into[metav1.MicroTime],
 	IntOrString: into[intstr.IntOrString],
-	"string":    into[string],
+	String:      into[string],
 	"int8":      into[int8],
 	"int16":     into[int16],
 	"int32":     into[int32],
@@ -54,6 +56,11 @@ func Names() []string {
 	}
 	slices.Sort(names)
 	return names
+}
+
+// IsInteger reports whether t is one of the sized integers.
+func (t Type) IsInteger() bool {
+	return decoders[t] != nil && strings.HasPrefix(strings.TrimPrefix(string(t), "u"), "int")
 }
 
 // Decode gives the error that client-go would give for this JSON value in a field of type t.
