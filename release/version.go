@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
 )
@@ -18,7 +19,7 @@ type Version struct {
 // Parse reads a full version as a server or a download site gives it.
 // Suffixes are dropped, so a vendor's v1.30.4-eks-a737599 is 1.30.4.
 func Parse(text string) (Version, error) {
-	v, err := version.ParseGeneric(text)
+	v, err := version.ParseGeneric(strings.TrimSpace(text))
 	if err != nil || v.Major() != 1 || len(v.Components()) != 3 || max(v.Minor(), v.Patch()) >= AnyPatch {
 		return Version{}, fmt.Errorf("%q is not a Kubernetes release such as 1.34.3", text)
 	}
