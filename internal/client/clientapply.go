@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -15,6 +16,9 @@ import (
 
 	"github.com/kubequirks/kubequirks/internal/object"
 )
+
+// ErrNoPatch marks a fault of the object, such as a list's item without its merge key, that stops kubectl apply too.
+var ErrNoPatch = errors.New("computing the client-side patch")
 
 // clientApply creates the object or patches it as kubectl apply does. Where kubectl would say
 // "unchanged" it sends the empty patch, so that the answer is still the server's.
@@ -43,7 +47,7 @@ func (c *Client) clientApply(ctx context.Context, resource Resource, op Operatio
 		original := object.At[string](current.Object(), "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 		patchType, patch, err := threeWayPatch(kind, []byte(original), request.Body, current.Body)
 		if err != nil {
-			return nil, fmt.Errorf("computing the client-side patch: %w", err)
+			return nil, fmt.Errorf("%w: %w", ErrNoPatch, err)
 		}
 		request.ContentType, request.Body = string(patchType), patch
 	}
