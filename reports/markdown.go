@@ -35,14 +35,14 @@ func WriteMarkdown(w io.Writer, r *Results) error {
 		fmt.Fprintf(&out, "\n## %s\n\n%s\n\n", plain.Markdown(s.Name), plain.Markdown(s.Title))
 		r.markdownTable(&out, s.NamedRows())
 	}
-	fmt.Fprintf(&out, "\n%s Bold marks the release where an answer changes.\n", plain.Markdown(legend))
+	fmt.Fprintf(&out, "\n%s Bold marks the release where an answer changes.\n", plain.Markdown(r.legend()))
 	_, err := io.WriteString(w, out.String())
 	return err
 }
 
 func (r *Results) markdownTable(out *strings.Builder, rows []Row) {
 	spans := r.fold(rows, maxMarkdownColumns)
-	out.WriteString("| step |")
+	out.WriteString("| " + r.rowNoun() + " |")
 	for _, span := range spans {
 		out.WriteString(" " + r.heading(span) + " |")
 	}

@@ -18,6 +18,8 @@ type Results struct {
 	FormatVersion int       `json:"formatVersion"`
 	Tool          string    `json:"kubequirks"` // its version
 	Started       time.Time `json:"started"`
+	// Subject is Objects if the rows are a user's objects, grouped by file. It only changes the wording.
+	Subject string `json:"subject,omitempty"`
 	// Catalogue is a digest of the scenarios that were chosen.
 	Catalogue string `json:"catalogue,omitempty"`
 	// Fuzz is set if generated values were sent.

@@ -83,6 +83,9 @@ func (r *Results) ExitCode(strict bool) int {
 
 // Summary is the results in one line.
 func (r *Results) Summary() string {
+	if r.Subject == Objects {
+		return r.objectSummary()
+	}
 	differing := 0
 	for _, s := range r.Scenarios {
 		if slices.ContainsFunc(s.NamedRows(), Row.Differs) {

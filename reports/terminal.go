@@ -40,7 +40,7 @@ func WriteText(w io.Writer, r *Results, colour bool) error {
 	for _, s := range r.Scenarios {
 		t.scenario(s)
 	}
-	t.wrap(dim, "", legend)
+	t.wrap(dim, "", t.legend())
 	t.out.WriteString("\n")
 	for _, p := range r.problems() {
 		t.problem(p)
