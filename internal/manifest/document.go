@@ -69,6 +69,8 @@ func appendObjects(objects []Object, file string, node *yaml.Node, inherited typ
 		return nil, yamlnode.Errorf(file, node, "%s", whyNoManifest(file, node))
 	case meta.apiVersion == "":
 		return nil, yamlnode.Errorf(file, node, "the object needs an apiVersion")
+	case strings.Count(meta.apiVersion, "/") > 1, strings.Trim(meta.apiVersion, "/.") != meta.apiVersion:
+		return nil, yamlnode.Errorf(file, node, "the apiVersion %q must be VERSION or GROUP/VERSION", meta.apiVersion)
 	case meta.kind == "":
 		return nil, yamlnode.Errorf(file, node, "the object needs a kind")
 	}

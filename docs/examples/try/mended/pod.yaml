@@ -1,0 +1,9 @@
+apiVersion: v1
+kind: Pod
+metadata:
+  name: web
+spec:
+  activeDeadlineSeconds: 60
+  containers:
+  - name: app
+    image: example.com/app:1
