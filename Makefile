@@ -4,6 +4,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 LDFLAGS := -X github.com/kubequirks/kubequirks/internal/buildinfo.stamped=$(VERSION)
 # For each fuzz target: a time, or a number of inputs such as 500x.
 FUZZTIME ?= 100s
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
 .PHONY: matrix build servers test lint fuzz generate bench dist
 
@@ -31,3 +32,20 @@ fuzz: servers ## Fuzz each Go type against a real server
 
 generate: ## Rewrite docs/catalogue.md from the fixtures
 	go generate ./...
+
+bench: servers ## The ratios of docs/performance.md; it takes about a quarter of an hour
+	bin/kubequirks servers pull all >/dev/null
+	KUBEQUIRKS_OFFLINE=1 go run ./internal/bench
+	KUBEQUIRKS_OFFLINE=1 go test -p 1 -run '^$$' -bench . ./... | grep -Ev '^(\?|ok|PASS|goos|goarch|pkg)'
+
+dist: ## Archives and checksums for each platform, in dist/
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		name=kubequirks-$(VERSION)-$$platform; \
+		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} \
+			go build -trimpath -ldflags '-s -w $(LDFLAGS)' -o dist/$$name/kubequirks ./cmd/kubequirks; \
+		cp LICENSE README.md dist/$$name; \
+		tar -czf dist/$$name.tar.gz -C dist $$name; \
+		rm -r dist/$$name; \
+	done
+	cd dist && shasum -a 256 *.tar.gz > SHA256SUMS

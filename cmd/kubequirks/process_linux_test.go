@@ -32,7 +32,6 @@ type sandbox struct {
 
 func newSandbox(t *testing.T, env ...string) *sandbox {
 	t.Parallel()
-	testbed.Version(t, testbed.Recent)
 	return &sandbox{WithT: NewWithT(t), t: t, tmp: t.TempDir(), env: env}
 }
 

@@ -1,0 +1,2 @@
+- scenario: service-name-digit
+  reason: We turn RelaxedServiceNameValidation on.
