@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -61,7 +63,15 @@ func Read(name string, r io.Reader, limit int64) ([]byte, error) {
 // Documents gives the root of each document that is not empty.
 // They are within the limits on nesting and aliases, so walking them is safe.
 func Documents(file string, data []byte) ([]*yaml.Node, error) {
-	var roots []*yaml.Node
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, &Error{File: file, Message: err.Error()}
+	}
+	data = bytes.ReplaceAll(data, []byte("\n\ufeff"), []byte("\n")) // files that were joined keep their BOMs
+	roots := jsonDocuments(data)
+	if roots != nil {
+		return roots, nil
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	bounds := limits{file: file}
 	for {
@@ -69,7 +79,7 @@ func Documents(file string, data []byte) ([]*yaml.Node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return roots, nil
 		} else if err != nil {
-			return nil, syntaxError(file, err)
+			return nil, syntaxError(file, data, err)
 		}
 		root := document.Content[0]
 		if err := bounds.check(root, 0, nil); err != nil {
@@ -83,11 +93,30 @@ func Documents(file string, data []byte) ([]*yaml.Node, error) {
 
 var syntaxLine = regexp.MustCompile(`^line (\d+): `)
 
-func syntaxError(file string, err error) error {
+// slips are what people paste or type into YAML, and that the parser's own words do not name.
+var slips = []struct {
+	pattern *regexp.Regexp
+	advice  string
+}{
+	{regexp.MustCompile("^```"), "remove the Markdown fence"},
+	{regexp.MustCompile(`^ *\t\s*\S`), "indent with spaces, not tabs"},
+	{regexp.MustCompile(`(^ *|:|-)\x{a0}`), "replace the no-break space with a plain one"},
+	{regexp.MustCompile(`^\s*(//|/\*)`), "remove the comment; only # starts one"},
+}
+
+func syntaxError(file string, data []byte, err error) error {
 	message, line := strings.TrimPrefix(err.Error(), "yaml: "), 0
 	if match := syntaxLine.FindStringSubmatch(message); match != nil {
 		line, _ = strconv.Atoi(match[1])
 		message = message[len(match[0]):]
+	}
+	lines := strings.Split(string(data), "\n")
+	for near := max(1, line-1); near <= min(len(lines), line+1); near++ {
+		for _, slip := range slips {
+			if slip.pattern.MatchString(lines[near-1]) {
+				return &Error{file, near, "not valid YAML: " + message + "; " + slip.advice}
+			}
+		}
 	}
 	return &Error{file, line, "not valid YAML: " + message + "; check the quotes, and indent with spaces"}
 }
