@@ -47,7 +47,10 @@ func (b *builder) supply(ctx context.Context, v release.Version, program Program
 			return err
 		}
 		goMod, target = consumerGoMod(upstream, v), kubernetesModule+"/cmd/kube-apiserver"
-		stamps = fmt.Sprintf(" -X %[1]s.gitVersion=v%[2]s -X %[1]s.gitMajor=1 -X %[1]s.gitMinor=%[3]d", "k8s.io/component-base/version", v, v.Minor)
+		// Which of the two /version reads depends on the release.
+		for _, pkg := range []string{"k8s.io/component-base/version", "k8s.io/client-go/pkg/version"} {
+			stamps += fmt.Sprintf(" -X %[1]s.gitVersion=v%[2]s -X %[1]s.gitMajor=1 -X %[1]s.gitMinor=%[3]d", pkg, v, v.Minor)
+		}
 	}
 	if err := os.WriteFile(filepath.Join(dir, "go.mod"), []byte(goMod), 0o644); err != nil {
 		return err
