@@ -1,10 +1,10 @@
 name: kubequirks
-description: Replay scenarios, manifests or CRDs on real Kubernetes API servers of many versions
+description: Replay scenarios or try manifests on real Kubernetes API servers of many versions
 branding: {icon: grid, color: blue}
 
 inputs:
   command:
-    description: run, try or audit; or none, to only put kubequirks on PATH
+    description: run or try; or none, to only put kubequirks on PATH
     default: run
   paths:
     description: Scenario names, files or folders, separated by spaces or lines. For run, the default is the whole catalogue.

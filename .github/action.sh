@@ -56,8 +56,8 @@ step_run() {
   [ -n "$INPUT_OUT" ] || refuse "The input out must name a folder."
   rm -f -- "$INPUT_OUT/results.json" # or a run that fails early would report an earlier one's
   case $INPUT_COMMAND in
-  run | try | audit) arguments=("$INPUT_COMMAND") ;;
-  *) refuse "The input command must be run, try, audit or none." ;;
+  run | try) arguments=("$INPUT_COMMAND") ;;
+  *) refuse "The input command must be run, try or none." ;;
   esac
   add_flag --k8s "$INPUT_K8S"
   add_flag --provider "$INPUT_PROVIDER"

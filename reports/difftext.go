@@ -80,7 +80,10 @@ func (t *terminal) labelled(label, text string) {
 }
 
 func (t *terminal) side(prefix string, cell *Cell) {
-	text := string(cell.Behaviour) + ": " + plain.Clip(cmp.Or(cell.Answer, cell.Label), 600)
+	text := plain.Clip(cmp.Or(cell.Answer, cell.Label), 600)
+	if !strings.HasPrefix(text, string(cell.Behaviour)) {
+		text = string(cell.Behaviour) + ": " + text
+	}
 	if cell.Verdict == scenario.Deviates {
 		text += " (deviates)"
 	}

@@ -103,7 +103,7 @@ func TestAction(t *testing.T) {
 		const shell = "$(touch expanded) `touch expanded`; touch expanded"
 		for input, message := range map[string]string{
 			"k8s": "not a choice of versions", "provider": "unknown provider", "tag": "nothing has the tag", "strict": "invalid argument",
-			"paths": "no scenario or file is named", "args": "no scenario or file is named", "command": "must be run, try, audit or none",
+			"paths": "no scenario or file is named", "args": "no scenario or file is named", "command": "must be run, try or none",
 		} {
 			j := use(t, workspace, temp, map[string]string{input: shell})
 			j.want(true, "error", message)
@@ -112,6 +112,12 @@ func TestAction(t *testing.T) {
 			}
 		}
 		use(t, workspace, temp, map[string]string{"paths": "it's.yaml"}).want(true, "error", "a quote that is not closed")
+	})
+
+	t.Run("a manifest that is refused", func(t *testing.T) {
+		manifest := testbed.WriteFile(t, "service.yaml", "apiVersion: v1\nkind: Service\nmetadata: {name: a}\nspec:\n  ports:\n  - port: 99999\n")
+		j := use(t, workspace, temp, map[string]string{"command": "try", "k8s": testbed.Recent, "paths": manifest})
+		j.want(true, "deviates", "::error file="+manifest+",line=6,")
 	})
 
 	t.Run("a pass on an existing cluster", func(t *testing.T) {
