@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,20 +60,17 @@ func (c *column) needs(job int) *scenario.Scenario {
 
 func (c *column) onOneServer(ctx context.Context, jobs []int) {
 	if ctx.Err() != nil {
-		c.abandon(jobs, context.Cause(ctx))
+		c.abandon(ctx, jobs, nil)
 		return
 	}
 	c.Log.Status(c.version.String(), "starting")
 	cluster, err := c.Harness.Start(ctx, c.version, c.needs(jobs[0]).FeatureGates)
 	if err != nil {
-		if ctx.Err() != nil {
-			err = context.Cause(ctx)
-		}
-		c.abandon(jobs, err)
+		c.abandon(ctx, jobs, err)
 		return
 	}
 	c.info.GitVersion, c.info.Etcd, c.info.Source = cluster.GitVersion, cluster.Etcd, cluster.Source
-	c.lost((&session{column: c, cluster: cluster}).run(ctx, jobs))
+	(&session{column: c, cluster: cluster}).run(ctx, jobs)
 	if c.Keep == nil || ctx.Err() != nil {
 		c.lost(cluster.Stop())
 		return
@@ -82,8 +80,9 @@ func (c *column) onOneServer(ctx context.Context, jobs []int) {
 	c.Keep(cluster)
 }
 
-// abandon gives the jobs the cells of work that never started.
-func (c *column) abandon(jobs []int, cause error) {
+// abandon gives the jobs the cells of work that never started, because ctx ended or else for the given cause.
+func (c *column) abandon(ctx context.Context, jobs []int, cause error) {
+	cause = cmp.Or(context.Cause(ctx), cause)
 	verdict := scenario.Skipped
 	if !errors.Is(cause, harness.ErrUnmet) && !errors.Is(cause, errFailFast) {
 		verdict = scenario.Error

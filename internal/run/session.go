@@ -30,26 +30,27 @@ type session struct {
 	lose    context.CancelCauseFunc
 }
 
-// run gives every job its cells, and returns what went wrong with the server.
-func (s *session) run(ctx context.Context, jobs []int) (err error) {
+// run gives every job its cells.
+func (s *session) run(ctx context.Context, jobs []int) {
 	ctx, stopWatching := s.cluster.Watch(ctx)
 	defer stopWatching()
 	ctx, s.lose = context.WithCancelCause(ctx)
 	defer s.lose(nil)
+	var err error
 	if s.visit, err = guest.Begin(ctx, s.cluster, s.Disruptive || !s.cluster.Shared); err != nil {
-		s.abandon(jobs, err)
-		return nil
+		s.abandon(ctx, jobs, err)
+		return
 	}
 	// A scenario gets no controller that it did not ask for, so those that ask for none go first.
 	slices.SortStableFunc(jobs, func(a, b int) int { return len(s.controllers(a)) - len(s.controllers(b)) })
 	for _, phase := range groupBy(jobs, func(job int) string { return strings.Join(s.controllers(job), ",") }) {
 		s.withControllers(ctx, phase)
 	}
-	if err = context.Cause(ctx); s.cluster.Shared {
+	s.lost(context.Cause(ctx))
+	if s.cluster.Shared {
 		s.Log.Status(s.version.String(), "cleaning up")
-		err = errors.Join(err, s.visit.End(ctx))
+		s.lost(s.visit.End(ctx))
 	}
-	return err
 }
 
 func (s *session) controllers(job int) []string {
@@ -62,10 +63,7 @@ func (s *session) controllers(job int) []string {
 func (s *session) withControllers(ctx context.Context, jobs []int) {
 	stop, err := s.cluster.StartControllers(ctx, s.controllers(jobs[0])...)
 	if err != nil {
-		if ctx.Err() != nil {
-			err = context.Cause(ctx)
-		}
-		s.abandon(jobs, err)
+		s.abandon(ctx, jobs, err)
 		return
 	}
 	defer stop()
