@@ -1,6 +1,7 @@
 package try
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -51,10 +52,16 @@ func isDefaultClass(it item) bool {
 	return it.isClass() && object.At[string](it.Value, "metadata", "annotations", defaultClass) == "true"
 }
 
-// needsDefaultClass reports whether the old release has a claim that leaves its class to the cluster.
+// volumeOf gives the volume that either release names for a claim. One that only the new release names
+// is taken to be copied from the cluster.
+func (t *trial) volumeOf(claim item) string {
+	return cmp.Or(object.At[string](claim.Value, "spec", "volumeName"), object.At[string](t.successors[claim.identity()].Value, "spec", "volumeName"))
+}
+
+// needsDefaultClass reports whether the old release has a claim that leaves its class and its volume to the cluster.
 func (t *trial) needsDefaultClass() bool {
 	return !slices.ContainsFunc(t.old, isDefaultClass) && slices.ContainsFunc(t.old, func(it item) bool {
-		return it.isClaim() && it.export == nil && object.At[any](it.Value, "spec", "storageClassName") == nil
+		return it.isClaim() && it.export == nil && object.At[any](it.Value, "spec", "storageClassName") == nil && t.volumeOf(it) == ""
 	})
 }
 
@@ -127,8 +134,9 @@ func (s *session) bind(ctx context.Context, it item, newClasses map[string]bool)
 		return nil // the export says how far it got
 	}
 	size := map[string]any{"storage": object.At[any](spec, "resources", "requests", "storage")}
-	if spec["volumeName"] == nil {
-		volume := strings.TrimRight(fmt.Sprintf("%.253s", "pv-"+it.namespace+"."+it.Name()), "-.")
+	volume := s.volumeOf(it)
+	if volume == "" {
+		volume = strings.TrimRight(fmt.Sprintf("%.253s", "pv-"+it.namespace+"."+it.Name()), "-.")
 		err := s.ensure(ctx, stub("v1", "PersistentVolume", volume, map[string]any{"spec": map[string]any{
 			"storageClassName": spec["storageClassName"], "accessModes": spec["accessModes"], "volumeMode": spec["volumeMode"], "capacity": size,
 			"claimRef": map[string]any{"namespace": it.namespace, "name": it.Name()},
@@ -137,9 +145,9 @@ func (s *session) bind(ctx context.Context, it item, newClasses map[string]bool)
 		if err != nil {
 			return err
 		}
-		if _, err := client.Must(s.patch(ctx, it, "", map[string]any{"spec": map[string]any{"volumeName": volume}})); err != nil {
-			return err
-		}
+	}
+	if _, err := client.Must(s.patch(ctx, it, "", map[string]any{"spec": map[string]any{"volumeName": volume}})); err != nil {
+		return err
 	}
 	bound := map[string]any{"phase": "Bound", "accessModes": spec["accessModes"], "capacity": size}
 	_, err = client.Must(s.patch(ctx, it, "status", map[string]any{"status": bound}))

@@ -2,6 +2,7 @@ package try
 
 import (
 	"encoding/json"
+	"errors"
 	"maps"
 	"regexp"
 	"slices"
@@ -58,23 +59,23 @@ func selects(selector string, item any) bool {
 	return matched
 }
 
-var (
-	wrongType      = regexp.MustCompile(`cannot unmarshal (\w+).* into Go struct field \w*\.(\S+) of type`)
-	wrongApplyType = regexp.MustCompile(`\s\.(\S+): expected `)
-)
+var appliedField = regexp.MustCompile(`\s\.(\S+): `)
 
-// locateWrongType finds the value that a decoding error is about, if the message is one.
-func locateWrongType(value map[string]any, message string) object.Path {
-	if match := wrongApplyType.FindStringSubmatch(message); match != nil {
+// locateUndecoded finds the value for which a server could not read an object. Only server-side apply names it in full.
+func locateUndecoded(value map[string]any, message string) object.Path {
+	if match := appliedField.FindStringSubmatch(message); match != nil {
 		path, _ := locate(value, match[1])
 		return path
 	}
-	if match := wrongType.FindStringSubmatch(message); match != nil {
-		// Go names embedded structs in the path, and no indexes.
-		keys := slices.DeleteFunc(strings.Split(match[2], "."), func(key string) bool { return key < "a" })
-		return firstOfType(value, nil, keys, match[1])
+	_, err := asGoType(value)
+	wrong, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return nil
 	}
-	return nil
+	// Go's path has the names of embedded structs, and no indexes.
+	keys := slices.DeleteFunc(strings.Split(wrong.Field, "."), func(key string) bool { return key < "a" })
+	jsonType, _, _ := strings.Cut(wrong.Value, " ")
+	return firstOfType(value, nil, keys, jsonType)
 }
 
 func firstOfType(value any, path object.Path, keys []string, jsonType string) object.Path {

@@ -43,7 +43,7 @@ func (t *trial) notes() []string {
 		return it.namespace
 	})
 	if slices.ContainsFunc(t.old, item.isClaim) {
-		notes = append(notes, "The old release's claims were bound. A StorageClass that they only assume was taken to allow expansion.")
+		notes = append(notes, "The old release's claims were bound, each to the volume that either release names, if one does. A StorageClass that they only assume was taken to allow expansion.")
 	}
 	if slices.ContainsFunc(t.new, func(it item) bool {
 		_, inOld := oldOrder.crds[it.groupKind()]

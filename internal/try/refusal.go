@@ -66,31 +66,61 @@ func (s *session) refusalFindings(ctx context.Context, it item, d delivery) ([]f
 	}
 	culprits, err := s.blame(ctx, it, d, faults)
 	var findings []finding
+	var changes []change // each once, though one can break several rules
+	broken := map[string][]string{}
 	for i, fault := range faults {
-		f := finding{kind: refused, what: "refused", said: strings.Join(fault.messages, "; ")}
-		if d.last().code == 0 {
-			f.what = "kubectl would not send it"
-		}
-		if f.path, _ = locate(d.sent, fault.field); f.path == nil {
-			f.path = locateWrongType(d.sent, f.said)
-		}
-		text := fmt.Sprintf("The %s %q is invalid: %s", it.Kind(), it.Name(), strings.Join(fault.messages, ", "))
 		if len(culprits[i]) == 0 {
-			findings = append(findings, s.explained(f, text))
+			findings = append(findings, s.faultFinding(it, d, fault))
 		}
 		for _, c := range culprits[i] {
-			findings = append(findings, s.changeFinding(it, f, c, text))
+			if broken[c.path.String()] == nil {
+				changes = append(changes, c)
+			}
+			broken[c.path.String()] = append(broken[c.path.String()], fault.messages...)
 		}
+	}
+	for _, c := range changes {
+		findings = append(findings, s.changeFinding(it, c, broken[c.path.String()]))
 	}
 	return findings, err
 }
 
+func (s *session) faultFinding(it item, d delivery, fault fault) finding {
+	f := finding{kind: refused, what: "refused", said: strings.Join(fault.messages, "; ")}
+	if d.last().code == 0 {
+		f.what = "kubectl would not send it"
+	}
+	if f.path, _ = locate(d.sent, fault.field); f.path == nil {
+		if f.path = locateUndecoded(d.sent, f.said); f.path != nil {
+			f.what += ": " + f.path.String()
+		}
+	}
+	if matches := s.match(it, "", fault.messages); len(matches) > 0 {
+		return f.from(matches[0])
+	}
+	return f
+}
+
+// match gives the scenarios for a refusal as kubectl would print it, those that speak of the object's kind first.
+func (s *session) match(it item, patch string, messages []string) []*scenario.Scenario {
+	text := fmt.Sprintf("%s\nThe %s %q is invalid: %s", patch, it.Kind(), it.Name(), strings.Join(messages, ", "))
+	var ofKind, others []*scenario.Scenario
+	for _, match := range explain.Match(s.Catalogue, text) {
+		if strings.Contains(match.Title+strings.Join(match.Symptoms, ""), it.Kind()) {
+			ofKind = append(ofKind, match)
+		} else {
+			others = append(others, match)
+		}
+	}
+	return append(ofKind, others...)
+}
+
 var frozen = regexp.MustCompile(`immutable|may not change|cannot change|may not be changed|are forbidden`)
 
-func (s *session) changeFinding(it item, f finding, c change, text string) finding {
-	f.path = c.path
+func (s *session) changeFinding(it item, c change, messages []string) finding {
+	f := finding{kind: refused, path: c.path, said: strings.Join(messages, "; ")}
 	f.what = fmt.Sprintf("refused: %s changes from %s to %s", c.path, s.show(it, c.path, c.old), s.show(it, c.path, c.new))
-	matches := s.matchChange(c, text)
+	matches := s.matchChange(it, c, messages)
 	// One message stands for many fields, so a scenario that speaks of this one goes first.
 	about := slices.IndexFunc(matches, func(match *scenario.Scenario) bool {
 		return slices.ContainsFunc(c.path, func(segment any) bool {
@@ -116,12 +146,11 @@ func (s *session) changeFinding(it item, f finding, c change, text string) findi
 }
 
 // matchChange puts first the scenarios whose symptom includes the patch, which kubectl prints before a refusal.
-func (s *session) matchChange(c change, text string) []*scenario.Scenario {
+func (s *session) matchChange(it item, c change, messages []string) []*scenario.Scenario {
 	patch := c.new
 	for _, segment := range slices.Backward(c.path) {
 		patch = map[string]any{fmt.Sprint(segment): patch}
 	}
-	general := explain.Match(s.Catalogue, text)
-	specific := explain.Match(s.Catalogue, fmt.Sprintf("%.100s\n%s", object.JSON(patch), text))
+	general, specific := s.match(it, "", messages), s.match(it, fmt.Sprintf("%.100s", object.JSON(patch)), messages)
 	return append(slices.DeleteFunc(specific, func(match *scenario.Scenario) bool { return slices.Contains(general, match) }), general...)
 }

@@ -51,6 +51,9 @@ func (s *session) deliver(ctx context.Context, it item, via string) (d delivery,
 	if d.sent, err = s.withLocalAddresses(ctx, it); err != nil {
 		return d, err
 	}
+	if it.leftOut() {
+		via = ViaReplace // a plain create; on 1.20 a server-side apply of an APIService gets no answer
+	}
 	for again := true; again; {
 		a, err := s.send(ctx, it, d.sent, via, it.leftOut())
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kubequirks/kubequirks/harness"
 	"github.com/kubequirks/kubequirks/internal/client"
+	"github.com/kubequirks/kubequirks/scenario"
 )
 
 // session is a trial on one server.
@@ -162,7 +163,8 @@ func (s *session) awaitCRDs(ctx context.Context, crds []item) error {
 // awaitSchemas waits until changed CRDs are in force, of which no condition tells. The server learns of
 // CRDs in order, so it knows of the changes once it serves a CRD that was made after them.
 func (s *session) awaitSchemas(ctx context.Context) error {
-	const group, name = "kubequirks.example.com", "markers.kubequirks.example.com"
+	group := scenario.NewID() + ".example.com"
+	name := "markers." + group
 	err := s.ensure(ctx, stub(crdGroup+"/v1", "CustomResourceDefinition", name, map[string]any{"spec": map[string]any{
 		"group": group, "scope": "Cluster", "names": map[string]any{"kind": "Marker", "plural": "markers"},
 		"versions": []any{map[string]any{

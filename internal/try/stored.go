@@ -98,12 +98,20 @@ func droppedFields(sent, stored map[string]any, custom bool) []object.Path {
 
 // throughGoType gives what the newest Go type keeps of a built-in object, or nil.
 func throughGoType(value map[string]any) map[string]any {
-	typed, err := scheme.Scheme.New(schema.FromAPIVersionAndKind(object.At[string](value, "apiVersion"), object.At[string](value, "kind")))
-	if err != nil || json.Unmarshal([]byte(object.JSON(value)), typed) != nil {
+	typed, err := asGoType(value)
+	if err != nil {
 		return nil
 	}
 	kept, _ := object.Decode([]byte(object.JSON(typed)))
 	return object.At[map[string]any](kept)
+}
+
+func asGoType(value map[string]any) (any, error) {
+	typed, err := scheme.Scheme.New(schema.FromAPIVersionAndKind(object.At[string](value, "apiVersion"), object.At[string](value, "kind")))
+	if err != nil {
+		return nil, err
+	}
+	return typed, json.Unmarshal([]byte(object.JSON(value)), typed)
 }
 
 // markZeros replaces each false and 0 that differs from leaving the field out, as in hostUsers: false,

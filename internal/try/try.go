@@ -36,8 +36,9 @@ type Plan struct {
 // trial is a plan made ready to send. Servers share it, so nothing in it is ever changed.
 type trial struct {
 	Plan
-	old, new []item
-	secrets  *secrets
+	old, new   []item
+	successors map[identity]item // the new release
+	secrets    *secrets
 }
 
 func newTrial(plan Plan) *trial {
@@ -47,6 +48,10 @@ func newTrial(plan Plan) *trial {
 	t := &trial{Plan: plan, old: itemsOf(plan.Old, plan.Namespace), new: itemsOf(plan.New, plan.Namespace)}
 	t.secrets = secretsOf(plan.Old, plan.New)
 	dropConversionWebhooks(t.old, t.new)
+	t.successors = map[identity]item{}
+	for _, it := range t.new {
+		t.successors[it.identity()] = it
+	}
 	return t
 }
 
