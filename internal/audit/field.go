@@ -41,14 +41,40 @@ func (f *field) child(step string) *field {
 	return nil
 }
 
+// member gives the field that a key of an object belongs to, or nil.
+func (f *field) member(key string) *field {
+	if _, ok := f.schema.Properties[key]; ok {
+		return f.child(key)
+	}
+	return f.child(mapValue)
+}
+
+func (f *field) children() []*field {
+	var children []*field
+	for _, step := range append(slices.Sorted(maps.Keys(f.schema.Properties)), listItem, mapValue) {
+		if child := f.child(step); child != nil {
+			children = append(children, child)
+		}
+	}
+	return children
+}
+
+// find gives the field below f at the place that other has in a schema of the same shape.
+func (f *field) find(other *field) *field {
+	for _, link := range other.chain() {
+		f = f.child(link.step)
+	}
+	return f
+}
+
 // leaves lists the fields that hold a string or a number, outside the server's own metadata.
 func (f *field) leaves() []*field {
 	if f.isScalar() {
 		return []*field{f}
 	}
 	var found []*field
-	for _, step := range append(slices.Sorted(maps.Keys(f.schema.Properties)), listItem, mapValue) {
-		if child := f.child(step); child != nil && !child.isServers() {
+	for _, child := range f.children() {
+		if !child.isServers() {
 			found = append(found, child.leaves()...)
 		}
 	}

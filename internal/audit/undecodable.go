@@ -56,11 +56,7 @@ func (in *inspector) walk(f *field, path object.Path, value any) []BadValue {
 	switch value := value.(type) {
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
-			child := f.child(key)
-			if child == nil {
-				child = f.child(mapValue)
-			}
-			found = append(found, in.walk(child, path.Child(key), value[key])...)
+			found = append(found, in.walk(f.member(key), path.Child(key), value[key])...)
 		}
 	case []any:
 		for i, item := range value {

@@ -28,7 +28,7 @@ const (
 	String      Type = "string"
 )
 
-// ErrHangs stands in for a decode that would run for minutes and cannot be interrupted.
+// ErrHangs stands in for a decode that would run for seconds to hours and cannot be interrupted.
 var ErrHangs = errors.New("the decoder would hang on this exponent")
 
 var decoders = map[Type]func([]byte) error{
@@ -78,19 +78,27 @@ func into[T any](value []byte) error {
 	return kubejson.Unmarshal(value, &target)
 }
 
-var exponent = regexp.MustCompile(`^"?\s*[+-]?([0-9.]*)[eE]([+-]?[0-9]+)\s*"?$`)
+var exponent = regexp.MustCompile(`^[+-]?0*([0-9]*)(?:\.([0-9]*))?[eE]([+-]?[0-9]+)$`)
 
 // quantity screens out exponents whose power of ten the decoder would compute in full.
 func quantity(value []byte) error {
-	const harmless = 100_000
-	if match := exponent.FindSubmatch(value); match != nil {
-		// The decoder truncates the exponent to 32 bits, and has a short cut for positive ones on few digits.
-		parsed, err := strconv.ParseInt(string(match[2]), 10, 64)
-		power := int64(int32(parsed))
-		mantissa, _ := strconv.ParseFloat(string(match[1]), 64)
-		if err == nil && mantissa != 0 && (power < -harmless || power > harmless && len(match[1]) > 17) {
-			return ErrHangs
-		}
+	// Powers of ten that take the decoder about a millisecond, and seconds.
+	const instant, bearable = 100_000, 10_000_000
+	match := exponent.FindStringSubmatch(strings.TrimSpace(strings.Trim(strings.TrimSpace(string(value)), `"`)))
+	if match == nil || strings.Trim(match[1]+match[2], "0") == "" {
+		return into[resource.Quantity](value)
 	}
-	return into[resource.Quantity](value)
+	// The decoder truncates the exponent to 32 bits, and has a short cut for positive ones on up to 18 digits.
+	parsed, err := strconv.ParseInt(match[3], 10, 64)
+	power := int64(int32(parsed))
+	if power > 0 && max(len(match[1]), 1)+len(match[2]) <= 18 {
+		power = 0
+	}
+	switch power = max(power, -power); {
+	case err != nil || power <= instant:
+		return into[resource.Quantity](value)
+	case power <= bearable:
+		return nil
+	}
+	return ErrHangs
 }
