@@ -79,6 +79,9 @@ func (g Guard) Admits(kind Kind, v release.Version) bool {
 	return slices.ContainsFunc(g.Leaks, func(leak Leak) bool { return leak.Kind == kind && leak.On.Contains(v) })
 }
 
+// MayRefuseEmpty reports whether release v may refuse "" whatever the guard. 1.20.3 takes it for null in any field.
+func MayRefuseEmpty(v release.Version) bool { return v.Minor == 20 }
+
 // Bounds gives the range of an integer type or an IntOrString, as far as JSON numbers in a schema are exact.
 func Bounds(t decode.Type) (least, most int64) {
 	switch t {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kubequirks/kubequirks/internal/decode"
+	"github.com/kubequirks/kubequirks/internal/poison"
 	"github.com/kubequirks/kubequirks/release"
 )
 
@@ -27,7 +28,7 @@ func (o Outcome) Disagreement(v release.Version) (what string, known bool) {
 	if again, ok := o.Value.Reencoded(); ok && again == o.Value && o.Guard.Type == decode.Duration && o.Guard.Ours {
 		return refusesReencoding, false
 	}
-	return refusesValid, !o.Guard.Lenient
+	return refusesValid, !o.Guard.Lenient || o.Value == `""` && poison.MayRefuseEmpty(v)
 }
 
 // Surprises describes each disagreement that is not known on release v, once, with a shrunk value.

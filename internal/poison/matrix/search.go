@@ -65,7 +65,7 @@ func (s *search) cell(ctx context.Context, r row) (reports.Cell, error) {
 	}
 	cell := reports.Cell{Verdict: scenario.AsExpected, Behaviour: scenario.Refused, Answer: "no poison", Label: "kept out"}
 	if r.guard != nil && slices.ContainsFunc(r.guard.Leaks, func(leak poison.Leak) bool {
-		return (r.kind == "" || r.kind == leak.Kind) && leak.On.Contains(s.version)
+		return (r.kind == "" || r.kind == leak.Kind) && leak.On.Contains(s.version) && (leak.Kind != poison.Empty || !poison.MayRefuseEmpty(s.version))
 	}) {
 		cell.Verdict = scenario.Deviates
 		cell.Findings = []reports.Finding{{What: r.name(), Expected: "a value that is admitted and does not decode", Observed: "none"}}
