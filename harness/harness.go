@@ -31,7 +31,7 @@ var (
 )
 
 // Options says how clusters are started. The zero value starts bare API servers with envtest.
-// No option is read from the environment; see binaries.OptionsFromEnv.
+// Of the environment, only kind's KIND_EXPERIMENTAL_PROVIDER is read; see binaries.OptionsFromEnv for the rest.
 type Options struct {
 	// Provider is Envtest or Kind.
 	Provider string
@@ -48,7 +48,7 @@ type Options struct {
 
 	// Image is kind's node image, for a release that kind does not publish.
 	Image string
-	// LogDir receives the logs of a kind cluster that failed.
+	// LogDir receives the logs of a kind cluster that failed; empty means the temporary folder.
 	LogDir string
 
 	// Log receives progress; nil discards it.
