@@ -42,7 +42,7 @@ A PATH is a file, a folder, or - for standard input.`,
 	flags.StringArrayVar(&f.from, "from", nil, "the `path` of the release that is deployed now; may be repeated")
 	flags.StringVarP(&f.plan.Namespace, "namespace", "n", "default", "the `namespace` of objects that name none")
 	choiceFlag(cmd, &f.plan.Via, "via", "how kubectl sends the objects", try.ViaApply, try.ViaServerSide, try.ViaReplace)
-	_ = flags.MarkHidden("image")
+	_, _ = flags.MarkHidden("image"), flags.MarkHidden("full-control-plane") // check says why
 	return cmd
 }
 
@@ -55,6 +55,8 @@ func (f tryFlags) check(paths []string) error {
 		return errors.New("standard input can be read only once; put one release in a file")
 	case f.servers.options.Provider == harness.Kind:
 		return errors.New("try takes only the provider envtest: on kind your pods would run, and could register webhooks")
+	case f.servers.options.FullControlPlane:
+		return errors.New("try plays the controllers' part itself, and would race them; leave out --full-control-plane")
 	case len(faults) > 0:
 		return fmt.Errorf("--namespace: %s", strings.Join(faults, "; "))
 	}

@@ -43,6 +43,7 @@ func TestTryRefusesBadUsageBeforeAnyBoot(t *testing.T) {
 	kubequirks(t, "", "try", "-", "--from", "-").want(t, 2, "only once")
 	kubequirks(t, "", "try", "-", "--via", "helm").want(t, 2, "apply, server-side, replace")
 	kubequirks(t, "", "try", "-", "--provider", "kind").want(t, 2, "only the provider envtest")
+	kubequirks(t, "", "try", "-", "--full-control-plane").want(t, 2, "would race them")
 	kubequirks(t, "", "try", "-", "--kubeconfig", os.DevNull).want(t, 2, "--kubeconfig")
 	kubequirks(t, "", "try", "-", "-n", "Shop").want(t, 2, "--namespace")
 	kubequirks(t, "name: {{ .Values.name }}", "try", "-").want(t, 2, "stdin:1:", "render it first")

@@ -27,10 +27,7 @@ const (
 // addNamespace creates a namespace that the manifests may only assume. If its name is bad, the object's own answer tells.
 func (s *session) addNamespace(ctx context.Context, name string) error {
 	s.namespaces[name] = true
-	response, err := s.client.Send(ctx, client.Operation{Verb: client.Create, Object: stub("v1", "Namespace", name, nil)})
-	if err == nil && s.cluster.Live && (response.OK() || response.Code == http.StatusConflict) {
-		return s.client.AwaitServiceAccount(ctx, name)
-	}
+	_, err := s.client.Send(ctx, client.Operation{Verb: client.Create, Object: stub("v1", "Namespace", name, nil)})
 	return err
 }
 
@@ -66,7 +63,7 @@ func (t *trial) needsDefaultClass() bool {
 }
 
 func (s *session) addDefaultClass(ctx context.Context) error {
-	if !s.needsDefaultClass() || s.cluster.Live {
+	if !s.needsDefaultClass() {
 		return nil
 	}
 	if err := s.ensure(ctx, with(expandableClass(standInClass), object.Path{"metadata", "annotations", defaultClass}, "true")); err != nil {

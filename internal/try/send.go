@@ -89,6 +89,11 @@ func unsendable(it item, via string) string {
 	if it.Name() == "" && via != ViaReplace {
 		return "from " + object.At[string](it.Value, "metadata", "generateName") + ": cannot use generate name with apply"
 	}
+	switch object.At[any](it.Value, "metadata", "annotations").(type) {
+	case nil, map[string]any:
+	default:
+		return "metadata.annotations must be a mapping"
+	}
 	for _, name := range []string{it.Name(), it.Namespace()} {
 		if faults := rest.IsValidPathSegmentName(name); len(faults) > 0 {
 			return fmt.Sprintf("invalid resource name %q: %v", name, faults)

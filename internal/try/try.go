@@ -4,7 +4,7 @@ package try
 
 import (
 	"context"
-	"fmt"
+	"errors"
 
 	"github.com/kubequirks/kubequirks/harness"
 	"github.com/kubequirks/kubequirks/internal/manifest"
@@ -55,8 +55,8 @@ func newTrial(plan Plan) *trial {
 	return t
 }
 
-// Run tries the plan on a fresh server of each version. The results have a group of rows for each file
-// of the new release, and a row for each object. What could not be found out is an error cell.
+// Run tries the plan on a fresh server of each version, which must run no controllers. The results have a group
+// of rows for each file of the new release, and a row for each object. What could not be found out is an error cell.
 func Run(ctx context.Context, h *harness.Harness, versions []release.Version, plan Plan) *reports.Results {
 	t := newTrial(plan)
 	probe := run.Probe{Scenario: reports.Scenario{Rows: t.rows()}, Run: t.cells}
@@ -70,7 +70,7 @@ func Run(ctx context.Context, h *harness.Harness, versions []release.Version, pl
 func (t *trial) cells(ctx context.Context, cluster *harness.Cluster) ([]reports.Cell, error) {
 	outcomes, err := t.on(ctx, cluster)
 	if err != nil {
-		return nil, fmt.Errorf("%s", t.secrets.hide(err.Error()))
+		return nil, errors.New(t.secrets.hide(err.Error()))
 	}
 	cells := make([]reports.Cell, len(outcomes))
 	for i, o := range outcomes {

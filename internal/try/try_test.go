@@ -100,6 +100,7 @@ func (b bench) agreesWithKubectl(t *testing.T) {
 		{"too big for last-applied", []string{ViaApply}, configMap, big, 1, []string{"metadata.annotations: Too long…annotations-256k"}},
 		{"big", []string{ViaServerSide, ViaReplace}, configMap, big, 0, nil},
 		{"generateName", applying, "", swap(configMap, "name:", "generateName:"), 1, []string{"kubectl would not send it"}},
+		{"annotations as a list", []string{ViaApply}, "", swap(configMap, "name: c", "name: c, annotations: [a]"), 1, []string{"must be a mapping"}},
 		{"a name with a slash", applying, "", swap(configMap, "name: c", "name: a/b"), 1, []string{"invalid resource name"}},
 		{"a removed API", []string{ViaApply}, "", "{apiVersion: extensions/v1beta1, kind: Ingress, metadata: {name: i}}", 1, []string{
 			"is not served; use networking.k8s.io/v1…ingress-v1beta1-removed",

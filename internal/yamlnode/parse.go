@@ -101,7 +101,7 @@ var slips = []struct {
 	{regexp.MustCompile("^```"), "remove the Markdown fence"},
 	{regexp.MustCompile(`^ *\t\s*\S`), "indent with spaces, not tabs"},
 	{regexp.MustCompile(`(^ *|:|-)\x{a0}`), "replace the no-break space with a plain one"},
-	{regexp.MustCompile(`^\s*(//|/\*)`), "remove the comment; only # starts one"},
+	{regexp.MustCompile(`(^|\s)(//|/\*)`), "remove the comment; only # starts one"},
 }
 
 func syntaxError(file string, data []byte, err error) error {
