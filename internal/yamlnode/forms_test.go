@@ -32,6 +32,7 @@ func TestFormsThatKubectlReads(t *testing.T) {
 func TestASlipIsNamedAtItsLine(t *testing.T) {
 	for text, want := range map[string][2]string{
 		"```yaml\na: 1\n```\n":              {"f:1:", "Markdown fence"},
+		"// why\n{\n\"a\": 1\n}":            {"f:1:", "remove the comment"},
 		"a:\n\tb: 1\n":                      {"f:2:", "not tabs"},
 		"a:\u00a01\nb: 2\n":                 {"f:1:", "no-break space"},
 		"{\n// why\n\"a\": 1,\n\"b\": 2\n}": {"f:2:", "remove the comment"},

@@ -101,7 +101,7 @@ var slips = []struct {
 	{regexp.MustCompile("^```"), "remove the Markdown fence"},
 	{regexp.MustCompile(`^ *\t\s*\S`), "indent with spaces, not tabs"},
 	{regexp.MustCompile(`(^ *|:|-)\x{a0}`), "replace the no-break space with a plain one"},
-	{regexp.MustCompile(`(^|\s)(//|/\*)`), "remove the comment; only # starts one"},
+	{regexp.MustCompile(`^\s*(//|/\*)`), "remove the comment; only # starts one"},
 }
 
 func syntaxError(file string, data []byte, err error) error {
@@ -111,9 +111,9 @@ func syntaxError(file string, data []byte, err error) error {
 		message = message[len(match[0]):]
 	}
 	lines := strings.Split(string(data), "\n")
-	for near := max(1, line-1); near <= min(len(lines), line+1); near++ {
+	for _, near := range []int{1, line - 1, line, line + 1} { // the parser notices a slip late
 		for _, slip := range slips {
-			if slip.pattern.MatchString(lines[near-1]) {
+			if near >= 1 && near <= len(lines) && slip.pattern.MatchString(lines[near-1]) {
 				return &Error{file, near, "not valid YAML: " + message + "; " + slip.advice}
 			}
 		}
