@@ -15,8 +15,8 @@ import (
 // an escaped emoji, and not one object after another as jq writes them.
 type jsonReader struct {
 	*json.Decoder
-	data         []byte
-	offset, line int
+	data                 []byte
+	offset, line, column int
 }
 
 // jsonDocuments gives nil unless data is wholly JSON.
@@ -24,7 +24,7 @@ func jsonDocuments(data []byte) []*yaml.Node {
 	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) || !utf8.Valid(data) {
 		return nil
 	}
-	r := &jsonReader{Decoder: json.NewDecoder(bytes.NewReader(data)), data: data, line: 1}
+	r := &jsonReader{Decoder: json.NewDecoder(bytes.NewReader(data)), data: data, line: 1, column: 1}
 	r.UseNumber()
 	var roots []*yaml.Node
 	for r.More() {
@@ -41,13 +41,13 @@ func jsonDocuments(data []byte) []*yaml.Node {
 }
 
 func (r *jsonReader) node(depth int) (*yaml.Node, error) {
+	before := r.InputOffset()
 	token, err := r.Token()
 	if err != nil || depth > maxDepth {
 		return nil, errors.Join(err, errors.ErrUnsupported) // the YAML parser words the fault
 	}
-	end := int(r.InputOffset())
-	r.offset, r.line = end, r.line+bytes.Count(r.data[r.offset:end], []byte("\n"))
-	node := &yaml.Node{Kind: yaml.ScalarNode, Line: r.line, Value: fmt.Sprint(token)}
+	r.moveTo(len(r.data) - len(bytes.TrimLeft(r.data[before:], " \t\r\n,:")))
+	node := &yaml.Node{Kind: yaml.ScalarNode, Line: r.line, Column: r.column, Value: fmt.Sprint(token)}
 	switch token := token.(type) {
 	case nil:
 		node.Value = "null"
@@ -68,4 +68,13 @@ func (r *jsonReader) node(depth int) (*yaml.Node, error) {
 	}
 	node.Tag = node.ShortTag()
 	return node, err
+}
+
+func (r *jsonReader) moveTo(offset int) {
+	for _, char := range string(r.data[r.offset:offset]) {
+		if r.column++; char == '\n' {
+			r.line, r.column = r.line+1, 1
+		}
+	}
+	r.offset = offset
 }
