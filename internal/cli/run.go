@@ -102,7 +102,7 @@ func (a *app) run(ctx context.Context, f runFlags, args []string) error {
 	results := run.Run(ctx, plan)
 	f.describe(results, chosen)
 	if f.update {
-		if err := a.update(chosen, results); err != nil {
+		if err := a.update(ctx, plan, results); err != nil {
 			return err
 		}
 	}
