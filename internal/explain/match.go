@@ -81,10 +81,12 @@ func occurs(pieces []string, text string) bool {
 }
 
 // isValue reports whether a * that follows the piece can stand for the gap.
+// Only a refused value, or what follows a piece of JSON, can be a whole object.
 func isValue(piece, gap string) bool {
 	const cause = "invalidvalue:"
-	if len(gap) > maxObject || strings.HasSuffix(piece, cause) && strings.Contains(gap, cause) {
-		return false // the rest of the symptom would be about another field
+	if strings.HasSuffix(piece, cause) {
+		// After a second cause, the rest of the symptom would be about another field.
+		return len(gap) <= maxObject && !strings.Contains(gap, cause)
 	}
-	return len(gap) <= maxName || strings.ContainsAny(gap[:maxName], "{[") || gap[0] == '"'
+	return len(gap) <= maxName || len(gap) <= maxObject && strings.Contains(piece, `":`)
 }
