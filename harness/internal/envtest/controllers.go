@@ -36,7 +36,7 @@ func (p *plane) startManager(ctx context.Context, controllers []string) (*proces
 func (p *plane) startComponent(ctx context.Context, program binaries.Program, flags ...string) (*process, error) {
 	binary, err := p.Store.Get(ctx, p.version, program)
 	if errors.Is(err, binaries.ErrNotFound) {
-		return nil, fmt.Errorf("%s %s is %w from any enabled source", program, p.version, provider.ErrUnmet)
+		return nil, fmt.Errorf("this release's %s is %w from any enabled source", program, provider.ErrUnmet)
 	} else if err != nil {
 		return nil, err
 	}
