@@ -5,10 +5,13 @@ import (
 	"io"
 	"runtime"
 	"runtime/metrics"
+	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/kubequirks/kubequirks/harness"
+	"github.com/kubequirks/kubequirks/internal/client"
 	"github.com/kubequirks/kubequirks/internal/testbed"
 	"github.com/kubequirks/kubequirks/reports"
 )
@@ -20,14 +23,16 @@ func BenchmarkScaling(b *testing.B) {
 	for b.Loop() {
 		small.add(b, 200)
 		large.add(b, 2000)
+		small.add(b, 200) // on both sides, so that a change in the machine's load counts for less
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(large.seconds/small.seconds, "time-ratio")
-	b.ReportMetric(large.allocated/small.allocated, "allocated-ratio")
-	b.ReportMetric(large.peak/small.peak, "peak-heap-ratio")
+	b.ReportMetric(2*large.seconds/small.seconds, "time-ratio")
+	b.ReportMetric(2*large.cpu/small.cpu, "cpu-ratio")
+	b.ReportMetric(2*large.allocated/small.allocated, "allocated-ratio")
+	b.ReportMetric(2*large.peak/small.peak, "peak-heap-ratio")
 }
 
-type cost struct{ seconds, allocated, peak float64 }
+type cost struct{ seconds, cpu, allocated, peak float64 }
 
 func (c *cost) add(b *testing.B, objects int) {
 	old, next := []string{widgetCRD}, []string{widgetCRD}
@@ -41,15 +46,36 @@ func (c *cost) add(b *testing.B, objects int) {
 	defer func() { _ = bench.cluster.Stop() }()
 
 	runtime.GC()
+	cpu := cpuSeconds(b, bench.cluster)
 	allocated, peak, started := metric("/gc/heap/allocs:bytes"), watchHeap(), time.Now()
 	results := bench.try(b, ViaApply, docs(old...), docs(next...))
 	_, _, _ = reports.WriteText(io.Discard, results, false), reports.WriteJSON(io.Discard, results), reports.WriteHTML(io.Discard, results)
 	c.seconds += time.Since(started).Seconds()
 	c.allocated += metric("/gc/heap/allocs:bytes") - allocated
 	c.peak += peak()
+	c.cpu += cpuSeconds(b, bench.cluster) - cpu
 	if tally := results.Tally(); tally.Deviates != objects/10 || tally.AsExpected != objects*9/10+1 {
 		b.Fatal(tally)
 	}
+}
+
+// cpuSeconds is what this process and the API server have used. Unlike the clock, it holds on a busy machine.
+func cpuSeconds(b *testing.B, cluster *harness.Cluster) float64 {
+	c, err := client.New(cluster.Config)
+	if err != nil {
+		b.Fatal(err)
+	}
+	response, err := client.Must(c.Get(b.Context(), "/metrics"))
+	if err != nil {
+		b.Fatal(err)
+	}
+	var server float64
+	var own syscall.Rusage
+	_, line, _ := strings.Cut(string(response.Body), "\nprocess_cpu_seconds_total ")
+	if _, err := fmt.Sscan(line, &server); err != nil || syscall.Getrusage(syscall.RUSAGE_SELF, &own) != nil {
+		b.Fatal("no CPU time to be had: ", err)
+	}
+	return server + time.Duration(own.Utime.Nano()+own.Stime.Nano()).Seconds()
 }
 
 func metric(name string) float64 {
