@@ -13,6 +13,9 @@ import (
 // The empty value leaves the choice to the builder.
 type draft map[string]poison.Value
 
+// absent, in a change to a draft, takes a field out again.
+const absent poison.Value = "absent"
+
 // set gives a draft that has the field, and so all that leads to it.
 func set(f *field, v poison.Value) draft {
 	d := draft{}
@@ -26,11 +29,23 @@ func set(f *field, v poison.Value) draft {
 func (d draft) with(change draft) draft {
 	merged := maps.Clone(d)
 	for path, v := range change {
-		if v != "" || merged[path] == "" {
+		if v == absent {
+			delete(merged, path)
+		} else if v != "" || merged[path] == "" {
 			merged[path] = v
 		}
 	}
 	return merged
+}
+
+// since gives what d has gained over an earlier draft.
+func (d draft) since(earlier draft) draft {
+	gained := maps.Clone(d)
+	maps.DeleteFunc(gained, func(path string, v poison.Value) bool {
+		old, had := earlier[path]
+		return had && old == v
+	})
+	return gained
 }
 
 func (d draft) has(f *field) bool {

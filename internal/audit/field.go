@@ -105,6 +105,17 @@ func (f *field) property() *field {
 	return f
 }
 
+// keyword is the key of the parent's schema under which the field is.
+func (f *field) keyword() string {
+	switch f.step {
+	case listItem:
+		return "items"
+	case mapValue:
+		return "additionalProperties"
+	}
+	return "properties"
+}
+
 // String gives spec.hooks[].timeout or spec.limits.*.
 func (f *field) String() string {
 	var path strings.Builder

@@ -47,7 +47,7 @@ func (in *installed) hunt(ctx context.Context, s suspect, again []hit) (*outcome
 	}
 	reached, err := in.submit(ctx, set(s.field, good[0]))
 	if err == nil && reached.stored == nil {
-		reached, err = in.repair(ctx, reached, "", reachBudget)
+		reached, err = in.repair(ctx, reached, s.field, "", reachBudget)
 	}
 	if err != nil {
 		return nil, err
@@ -118,7 +118,7 @@ func (h *hunter) try(ctx context.Context, v poison.Value) error {
 	}
 	a, err := h.put(ctx, v)
 	if err == nil && a.stored == nil && kind.Rank() < poison.Oddity && h.blamesOnlyParents(a) {
-		a, err = h.repair(ctx, a, s.String(), siblingBudget)
+		a, err = h.repair(ctx, a, s.field, v, siblingBudget)
 	}
 	if err != nil || a.stored == nil {
 		return err

@@ -3,12 +3,15 @@ package audit
 import (
 	"context"
 	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubequirks/kubequirks/internal/poison"
 )
 
 // admissionBudget bounds the dry runs that look for the guards that a CRD has room for. Rules have a cost limit.
-const admissionBudget = 32
+const admissionBudget = 10
 
 // proposal is a guard for one field.
 type proposal struct {
@@ -86,16 +89,36 @@ func (s *server) admissible(ctx context.Context, target *Target, proposals []pro
 		group := groups[0]
 		groups = groups[1:]
 		response, err := s.create(ctx, crdsPath+"?dryRun=All", s.copyOf(target, guarded(target, slices.Concat(accepted, group))))
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, err
-		case response.OK():
+		}
+		if response.OK() {
 			accepted = append(accepted, group...)
-		case len(group) > 1:
+			continue
+		}
+		causes := causesOf(response)
+		innocent := slices.DeleteFunc(slices.Clone(group), func(p proposal) bool { return slices.ContainsFunc(causes, p.blamedBy) })
+		switch {
+		case len(innocent) > 0 && len(innocent) < len(group):
+			groups = slices.Insert(groups, 0, innocent)
+		case len(innocent) > 1:
 			groups = slices.Insert(groups, 0, group[:len(group)/2], group[len(group)/2:])
 		}
 	}
 	return accepted, nil
+}
+
+// blamedBy reports whether the cause objects to this field's schema on its own account.
+func (p proposal) blamedBy(cause metav1.StatusCause) bool {
+	place := "openAPIV3Schema"
+	for _, link := range p.suspect.chain() {
+		if keyword := link.keyword(); keyword == "properties" {
+			place += ".properties[" + link.step + "]"
+		} else {
+			place += "." + keyword
+		}
+	}
+	return strings.Contains(cause.Field, place+".") && !strings.Contains(cause.Message, "contributed to")
 }
 
 func (p proposal) burden() int {

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"context"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -22,11 +21,11 @@ type lead struct {
 
 // repair changes a refused draft, as the server's causes suggest, until it is admitted or the budget of requests
 // is spent. It always follows the attempt with the least wrong with it, and gives that if none was admitted.
-// The value at the pinned path, if any, stays.
-func (in *installed) repair(ctx context.Context, refused attempt, pinned string, budget int) (attempt, error) {
+// The target stays in the draft and, if pinned is set, keeps that value.
+func (in *installed) repair(ctx context.Context, refused attempt, target *field, pinned poison.Value, budget int) (attempt, error) {
 	first := signature(refused)
 	follow := func(a attempt) *lead {
-		changes := in.changes(a.causes, a.draft[pinned])
+		changes := in.changes(a.causes, pinned)
 		if remedy, ok := in.remedies[signature(a)]; ok {
 			changes = slices.Insert(changes, 0, remedy)
 		}
@@ -38,22 +37,20 @@ func (in *installed) repair(ctx context.Context, refused attempt, pinned string,
 		if i < 0 {
 			break
 		}
-		next := leads[i].draft.with(leads[i].changes[0])
+		next := leads[i].draft.with(leads[i].changes[0]).with(set(target, pinned))
 		leads[i].changes = leads[i].changes[1:]
 		body := object.JSON(in.build(next, ""))
-		if sent[body] || next[pinned] != refused.draft[pinned] {
+		if sent[body] {
 			continue
 		}
 		sent[body], budget = true, budget-1
 		a, err := in.submit(ctx, next)
 		if err != nil || a.stored != nil {
-			remedy := maps.Clone(next)
-			maps.DeleteFunc(remedy, func(path string, v poison.Value) bool { old, had := refused.draft[path]; return had && old == v })
-			in.remedies[first] = remedy
+			in.remedies[first] = next.since(refused.draft)
 			return a, err
 		}
 		if !met[signature(a)] {
-			met[signature(a)], leads = true, append(leads, follow(a))
+			met[signature(a)], leads = true, slices.Insert(leads, 0, follow(a))
 			slices.SortStableFunc(leads, func(a, b *lead) int { return badness(a.attempt) - badness(b.attempt) })
 		}
 	}
@@ -157,12 +154,13 @@ func (b *builder) satisfying(owner *field, rule string, pinned poison.Value) []d
 			hints = append(hints, poison.Of(literal), poison.Of(literal+"a"))
 		}
 	}
-	// First each field's likeliest value, then all of the fields at once, then the rest.
+	// First each field left out or with its likeliest value, then all of the fields at once, then the rest.
 	var likeliest, rest []draft
 	together := draft{}
 	for _, f := range mentioned(owner, names) {
 		if changes := b.alternatives(f, hints); len(changes) > 0 {
-			likeliest, rest, together = append(likeliest, changes[0]), append(rest, changes[1:]...), together.with(set(f, ""))
+			likeliest = append(likeliest, draft{f.String(): absent}, changes[0])
+			rest, together = append(rest, changes[1:]...), together.with(set(f, ""))
 		}
 	}
 	return slices.Concat(likeliest, []draft{together}, rest)

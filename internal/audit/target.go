@@ -111,13 +111,8 @@ func (t *Target) place(f *field) Place {
 	if f != nil {
 		place.Field, path = f.String(), append(path, "schema", "openAPIV3Schema")
 		for _, link := range f.chain() {
-			switch link.step {
-			case listItem:
-				path = append(path, "items")
-			case mapValue:
-				path = append(path, "additionalProperties")
-			default:
-				path = append(path, "properties", link.step)
+			if path = append(path, link.keyword()); link.keyword() == "properties" {
+				path = append(path, link.step)
 			}
 		}
 	}
