@@ -25,6 +25,8 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	// The default is a minute for each input that adds coverage, and the oracle shrinks findings anyway.
+	_ = flag.Set("test.fuzzminimizetime", "10x")
 	code := m.Run()
 	if err := stopOracle(); err != nil {
 		fmt.Fprintln(os.Stderr, "the oracle:", err)

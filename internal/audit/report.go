@@ -8,8 +8,6 @@ import (
 	"github.com/kubequirks/kubequirks/release"
 )
 
-const webhookNote = "Admission webhooks were not consulted, and no conversion webhook was called."
-
 // Report is the result of an audit.
 type Report struct {
 	Servers  []release.Version `json:"servers"`
@@ -66,7 +64,11 @@ type Untested struct {
 }
 
 func newReport(servers []release.Version) *Report {
-	return &Report{Servers: servers, Findings: []Finding{}, Untested: []Untested{}, Clean: []Typed{}, Lookalikes: []Typed{}, Notes: []string{webhookNote}}
+	notes := []string{"Admission webhooks were not consulted, and no conversion webhook was called."}
+	if servers[0].Compare(poison.FirstCEL) < 0 {
+		notes = append(notes, "Before 1.25 a server drops CEL rules, so no guard here relies on one.")
+	}
+	return &Report{Servers: servers, Findings: []Finding{}, Untested: []Untested{}, Clean: []Typed{}, Lookalikes: []Typed{}, Notes: notes}
 }
 
 // Fails reports whether a finding has this rank or a likelier one.

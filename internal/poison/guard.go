@@ -29,8 +29,8 @@ const (
 	TimeRule     = `self >= timestamp('0001-01-01T00:00:00Z')`
 	// With == in place of in, the server estimates the cost of comparing two strings of 3 MB.
 	IntOrStringRule = `type(self) in [string] || (self >= -2147483648 && self <= 2147483647)`
-	// CheapIntOrStringRule fits the cost limit inside an unbounded list, and words its refusal less well.
-	CheapIntOrStringRule = `size(self) >= 0 || (self >= -2147483648 && self <= 2147483647)`
+	// CheapIntOrStringRule just fits the cost limit inside an unbounded list, and reads less well.
+	CheapIntOrStringRule = `size(self) >= 0 || self / 2147483648 == 0`
 )
 
 // FirstCEL is the first release that enforces CEL rules. Older ones drop them without a word.
