@@ -141,7 +141,7 @@ var ruleToken = regexp.MustCompile(`'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[A-Za-z_
 // satisfying does not evaluate the rule. It tries the fields that the rule names with the values that it spells.
 func (b *builder) satisfying(owner *field, rule string, pinned poison.Value) []draft {
 	var names []string
-	hints := slices.DeleteFunc([]poison.Value{pinned}, func(v poison.Value) bool { return v == "" })
+	var hints []poison.Value
 	for _, token := range ruleToken.FindAllString(rule, -1) {
 		if n, err := strconv.Atoi(token); err == nil {
 			hints = append(hints, poison.Of(n), poison.Of(n+1), poison.Of(n-1))
@@ -158,6 +158,9 @@ func (b *builder) satisfying(owner *field, rule string, pinned poison.Value) []d
 	var likeliest, rest []draft
 	together := draft{}
 	for _, f := range mentioned(owner, names) {
+		if pinned != "" && f.isScalar() && fitter(f.schema)(pinned) {
+			likeliest = append(likeliest, set(f, pinned))
+		}
 		if changes := b.alternatives(f, hints); len(changes) > 0 {
 			likeliest = append(likeliest, draft{f.String(): absent}, changes[0])
 			rest, together = append(rest, changes[1:]...), together.with(set(f, ""))
