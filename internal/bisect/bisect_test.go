@@ -66,7 +66,7 @@ func TestSaysWhatItCannotKnow(t *testing.T) {
 		"left out: 1.19, 1.20.0 to 1.20.2.":                                         {17: "a", 20: "b"},
 		"1.25.3 answered like neither 1.17.3 nor 1.37.3. For the next change":       {17: "a", 25: "b", 26: "c"},
 		"left out: 1.25 to 1.26, 1.27.0 to 1.27.2. 1.26.3 gave no answer: it crash": {17: "a", 25: "", 27: "b"},
-		"is 1.30.3; the last that answers as 1.18.3 does is 1.29.3":                 {17: "", 18: "a", 30: "b", 37: ""},
+		"is 1.30.3, after 1.29.3":                                                   {17: "", 18: "a", 30: "b", 37: ""},
 		"5 releases gave no answer":                                                 {17: ""},
 	} {
 		var text string

@@ -16,7 +16,7 @@ func (r *Result) Text() string {
 	var out strings.Builder
 	say := func(format string, args ...any) { out.WriteString(plain.Wrap("", fmt.Sprintf(format, args...), width)) }
 	if r.Changed {
-		say("%s: the first release that answers differently is %s; the last that answers as %s does is %s.", r.Scenario, r.After, r.oldest, r.Before)
+		say("%s: the first release that answers differently is %s, after %s.", r.Scenario, r.After, r.Before)
 	} else {
 		say("%s: the two ends agree: %s and %s give the same answers. No release between them was run, so a change that was undone would not show.", r.Scenario, r.Before, r.After)
 	}

@@ -262,6 +262,7 @@ func TestDeclines(t *testing.T) {
 		"create: {apiVersion: v1, kind: ConfigMap, metadata: {name: '${id}', namespace: kube-system}}":              "writes to /api/v1/namespaces/kube-system/configmaps,",
 		"apply: {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: '$${id}'}}":                    "storageclasses/$${id},",
 		"request: {method: DELETE, path: '/api/v1/nodes?dryRun=All&labelSelector=${id}', body: {}}":                 "writes to /api/v1/nodes,",
+		"request: {path: '/api/v1/namespaces/${ns}/pods/a/exec'}":                                                   "reaches into a pod",
 		`request: {method: POST, path: '/api/v1/namespaces/${ns}/pods', body: "\0"}`:                                "bytes that a script cannot hold",
 		"apply: {apiVersion: v1, kind: Secret, metadata: {name: a}}, applyMode: client, query: {fieldManager: you}": "options that kubectl apply lacks",
 	} {

@@ -49,7 +49,7 @@ type request struct {
 	body                      any // as in scenario.RawRequest
 }
 
-var escapedVariable = regexp.MustCompile(`(?:(?:\$|%24)%7B.*?%7D)`)
+var escapedVariable = regexp.MustCompile(`(\$|%24)%7B.*?%7D`)
 
 func requestOf(s *scenario.Scenario, step scenario.Step) (request, error) {
 	raw := step.Request
@@ -79,9 +79,12 @@ func requestOf(s *scenario.Scenario, step scenario.Step) (request, error) {
 	return r, r.check()
 }
 
-var ownName = regexp.MustCompile(`(^|[^$])\$\{\s*(id|ns)\s*\}`)
+var (
+	ownName    = regexp.MustCompile(`(^|[^$])\$\{\s*(id|ns)\s*\}`)
+	notProxied = regexp.MustCompile(`^/api/.*/pods/.*/(exec|attach)`)
+)
 
-// check refuses a write that could reach an object of the cluster's own.
+// check refuses what a script cannot send, and a write that could reach an object of the cluster's own.
 func (r request) check() error {
 	path, query, _ := strings.Cut(r.path, "?")
 	values, _ := url.ParseQuery(query)
@@ -97,6 +100,8 @@ func (r request) check() error {
 	switch {
 	case strings.ContainsAny(r.contentType, "\r\n\x00"), strings.Contains(object.Text(r.body), "\x00"):
 		return errors.New("sends bytes that a script cannot hold")
+	case notProxied.MatchString(path):
+		return errors.New("reaches into a pod, which kubectl proxy rightly refuses")
 	case slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, r.method), ownName.MatchString(target):
 	// A DELETE with a body takes its options from there, so its query proves nothing.
 	case values.Get("dryRun") != "" && (r.method != http.MethodDelete || r.body == nil):

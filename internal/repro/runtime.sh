@@ -22,7 +22,7 @@ give_up() {
 connect() {
   local line
   # The proxy outlasts Ctrl-C, for the clean-up, but never this script.
-  exec 3< <(trap '' INT HUP; exec kubectl --context="$context" proxy --address=127.0.0.1 --port=0 --reject-paths='^$' 4>&-)
+  exec 3< <(trap '' INT HUP; exec kubectl --context="$context" proxy --address=127.0.0.1 --port=0 4>&-)
   proxy=$!
   exec 4> >(trap '' INT HUP TERM; read -r; kill "$proxy" 2>/dev/null)
   read -r line <&3 && port=${line##*:}
