@@ -70,7 +70,7 @@ func describeVersion(h *harness.Harness, v release.Version, catalogue []*scenari
 				continue
 			}
 			index := len(chosen)
-			if Labels(slices.Concat(s.Tags, versionLabels)).MatchesLabelFilter(GinkgoLabelFilter()) {
+			if Label(slices.Concat(s.Tags, []string(versionLabels))...).MatchesLabelFilter(GinkgoLabelFilter()) {
 				chosen = append(chosen, s)
 			}
 			It(s.Name+": "+s.Title, Label(s.Tags...), func() { expectAsExpected(results.Scenarios[index]) })

@@ -46,7 +46,7 @@ func (a *app) runCommand() *cobra.Command {
 	flags.BoolVar(&f.keep, "keep", false, "leave the servers up until Ctrl-C, and print their kubeconfigs")
 	flags.BoolVar(&f.plan.FailFast, "fail-fast", false, "skip the rest after the first deviation or error")
 	flags.IntVar(&f.plan.Repeat, "repeat", 1, "replay each scenario `N` times; answers that differ are deviations")
-	flags.IntVar(&f.plan.Parallel, "parallel", 0, "run `N` servers at a time (default one for each core)")
+	flags.IntVar(&f.plan.Parallel, "parallel", 0, "run `N` servers at a time (default one more than there are cores)")
 	flags.BoolVar(&f.plan.Disruptive, "disruptive", false, "with --kubeconfig, also run what could disturb the cluster's other users")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "with --kubeconfig, only print what would be created and the RBAC that it needs")
 	return cmd

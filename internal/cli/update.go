@@ -46,7 +46,7 @@ func (a *app) update(ctx context.Context, plan run.Plan, results *reports.Result
 		if failures = errors.Join(failures, err); err != nil {
 			continue
 		}
-		if revision.Steps > 0 {
+		if s.Source = revision.Source(); revision.Steps > 0 {
 			a.log.Linef("%s: updated %s", s.File, plain.Count(revision.Steps, "step"))
 		} else {
 			a.log.Linef("%s: unchanged", s.File)
@@ -55,5 +55,6 @@ func (a *app) update(ctx context.Context, plan run.Plan, results *reports.Result
 			a.log.Linef("%s: %s", s.File, note)
 		}
 	}
+	results.Catalogue = plan.Digest()
 	return cannotRun(failures)
 }

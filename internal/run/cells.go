@@ -18,11 +18,11 @@ import (
 func emptyResults(plan Plan) *reports.Results {
 	results := &reports.Results{
 		FormatVersion: reports.FormatVersion, Tool: buildinfo.Version(), Started: time.Now().UTC().Truncate(time.Second),
+		Catalogue: plan.Digest(),
 	}
 	for _, v := range plan.Versions {
 		results.Columns = append(results.Columns, reports.Column{Version: v, Provider: plan.Harness.Provider(), Flags: "--k8s " + v.String()})
 	}
-	digest := sha256.New()
 	for _, s := range plan.Scenarios {
 		described := reports.Scenario{
 			Name: s.Name, Title: s.Title, File: s.File, Tags: s.Tags, Refs: s.Refs, Why: s.Why, Fix: s.Fix,
@@ -32,20 +32,29 @@ func emptyResults(plan Plan) *reports.Results {
 			described.Rows = append(described.Rows, reports.Row{Name: step.Name, Line: step.Line, ProvesFix: step.ProvesFix})
 		}
 		results.Scenarios = append(results.Scenarios, described)
-		fmt.Fprintf(digest, "%q %q\n", s.Name, strings.ReplaceAll(string(s.Source), "\r\n", "\n"))
 	}
 	for _, probe := range plan.Probes {
 		probe.Scenario.Rows = slices.Clone(probe.Scenario.Rows)
 		results.Scenarios = append(results.Scenarios, probe.Scenario)
-		fmt.Fprintf(digest, "%q\n", probe.Scenario.Name)
 	}
-	results.Catalogue = fmt.Sprintf("sha256:%x", digest.Sum(nil))
 	for _, s := range results.Scenarios {
 		for i := range s.Rows {
 			s.Rows[i].Cells = make([]reports.Cell, len(plan.Versions))
 		}
 	}
 	return results
+}
+
+// Digest identifies the chosen scenarios, whatever line endings a checkout gave them.
+func (p Plan) Digest() string {
+	digest := sha256.New()
+	for _, s := range p.Scenarios {
+		fmt.Fprintf(digest, "%q %q\n", s.Name, strings.ReplaceAll(string(s.Source), "\r\n", "\n"))
+	}
+	for _, probe := range p.Probes {
+		fmt.Fprintf(digest, "%q\n", probe.Scenario.Name)
+	}
+	return fmt.Sprintf("sha256:%x", digest.Sum(nil))
 }
 
 func cellsOf(s *scenario.Scenario, v release.Version, recording scenario.Recording) []reports.Cell {

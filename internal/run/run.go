@@ -24,7 +24,7 @@ type Plan struct {
 	Scenarios []*scenario.Scenario
 	Probes    []Probe
 
-	Parallel   int  // servers at a time; zero is one for each core
+	Parallel   int  // servers at a time; zero is one more than there are cores
 	Repeat     int  // replays of each scenario, which must all agree; zero is one
 	FailFast   bool // the first deviation or error skips the rest
 	Disruptive bool // run on a shared cluster what could disturb it
@@ -85,5 +85,5 @@ func (p Plan) servers() int {
 	case p.Harness.Provider() == harness.Kind: // a whole node each
 		return max(1, runtime.GOMAXPROCS(0)/4)
 	}
-	return runtime.GOMAXPROCS(0)
+	return runtime.GOMAXPROCS(0) + 1 // a booting server also sleeps
 }

@@ -1,12 +1,14 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -70,6 +72,8 @@ func (s *session) withControllers(ctx context.Context, jobs []int) {
 	var together errgroup.Group
 	together.SetLimit(s.width())
 	var alone []int
+	// Those that spend their time waiting go first, so that the others fill it.
+	slices.SortStableFunc(jobs, func(a, b int) int { return cmp.Compare(waiting(s.needs(b)), waiting(s.needs(a))) })
 	for _, job := range jobs {
 		if s.needs(job).Exclusive {
 			alone = append(alone, job)
@@ -81,6 +85,16 @@ func (s *session) withControllers(ctx context.Context, jobs []int) {
 	for _, job := range alone {
 		s.job(ctx, job)
 	}
+}
+
+// waiting guesses how long a scenario is idle.
+func waiting(s *scenario.Scenario) (idle time.Duration) {
+	for _, step := range s.Steps {
+		if idle += step.Pause; step.NoSettle {
+			idle += 2 * time.Second // the server's hold on a new CRD
+		}
+	}
+	return idle
 }
 
 func (s *session) width() int {

@@ -70,6 +70,9 @@ func Revise(s *scenario.Scenario, columns []reports.Column, rows []reports.Row, 
 	return r, nil
 }
 
+// Source is the new file.
+func (r *Revision) Source() []byte { return r.after.Source }
+
 // samplesOf leaves out what no expectation could put right: errors, skips, flaky answers and a wait that ran out.
 func samplesOf(step scenario.Step, columns []reports.Column, row reports.Row) []sample {
 	var samples []sample

@@ -87,8 +87,8 @@ func (p *plane) start(ctx context.Context, apiServer, etcd binaries.Binary) (_ *
 }
 
 func (p *plane) prepareEtcd(binary binaries.Binary) (err error) {
-	// Unlike a flag, a variable that an old etcd does not know is ignored.
-	p.etcd, err = newProcess(p.dir.Path, "etcd", "", lazyCollector, "ETCD_UNSAFE_NO_FSYNC=true", "ETCD_UNSUPPORTED_ARCH="+runtime.GOARCH, binary.Path)
+	// Unlike a flag, a variable that an old etcd does not know is ignored. One thread spins less than several.
+	p.etcd, err = newProcess(p.dir.Path, "etcd", "", lazyCollector, "GOMAXPROCS=1", "ETCD_UNSAFE_NO_FSYNC=true", "ETCD_UNSUPPORTED_ARCH="+runtime.GOARCH, binary.Path)
 	if err != nil {
 		return err
 	}
