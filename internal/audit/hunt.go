@@ -83,8 +83,8 @@ type hunter struct {
 func (h *hunter) candidates(again []hit) []poison.Value {
 	s := h.suspect
 	values := poison.SubjectOf(s.Type).Corpus()
-	if s.schema.Pattern != "" {
-		values = append(values, asValues(matching(s.schema.Pattern, 48, 24))...)
+	if pattern := patternOf(s.schema); pattern != "" {
+		values = append(values, asValues(matching(pattern, 48, 24))...)
 	}
 	if s.Type == decode.Duration { // a pattern may bound the digits and not the repetitions
 		values = append(values, poison.Of(strings.Repeat("99999h", 26)), poison.Of(strings.Repeat("9999h", 257)))

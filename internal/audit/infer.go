@@ -41,7 +41,7 @@ func infer(f *field) inference {
 		return inference{}
 	case s.Type == "integer":
 		return inferInteger(s)
-	case isQuantityPattern(s.Pattern):
+	case isQuantityPattern(patternOf(s)):
 		return inference{decode.Quantity, "its pattern, which spells quantities"}
 	case s.XIntOrString && f.step == mapValue && slices.Contains([]string{"limits", "requests"}, f.property().step):
 		return inference{decode.Quantity, "its name"}
@@ -69,6 +69,15 @@ func inferInteger(s *schema) inference {
 		return inference{decode.Type(s.Format), "format: " + s.Format}
 	}
 	return inference{"int64", "type: integer"}
+}
+
+// patternOf also looks into allOf, where controller-gen puts them when a field and its type both have one.
+func patternOf(s *schema) string {
+	pattern := s.Pattern
+	for _, branch := range s.AllOf {
+		pattern = cmp.Or(pattern, branch.Pattern)
+	}
+	return pattern
 }
 
 func isQuantityPattern(pattern string) bool {
@@ -106,7 +115,7 @@ func description(f *field) string {
 // inferDuration weighs what the schema enforces above what its prose says.
 func inferDuration(f *field) inference {
 	s, name, prose := f.schema, f.property().step, description(f)
-	pattern, _ := regexp.Compile(s.Pattern)
+	pattern, _ := regexp.Compile(patternOf(s))
 	strict := pattern != nil && admitted(pattern, "7q", "banana") == 0
 	units := strict && admitted(pattern, "30s", "5m", "1h") >= 2
 	var preset string
@@ -137,7 +146,7 @@ func inferDuration(f *field) inference {
 		return inference{}
 	case strict && ownGrammar(pattern) != "":
 		return inference{Basis: fmt.Sprintf("its pattern admits %q on purpose", ownGrammar(pattern))}
-	case strict && !slices.ContainsFunc(matching(s.Pattern, 32, 2), isGoDuration):
+	case strict && !slices.ContainsFunc(matching(patternOf(s), 32, 2), isGoDuration):
 		return inference{Basis: "its pattern admits no Go duration"}
 	case preset != "" && presetErr != nil:
 		return inference{Basis: fmt.Sprintf("its default is %q", preset)}

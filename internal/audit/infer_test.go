@@ -48,6 +48,7 @@ func TestInference(t *testing.T) {
 		{"x", "type: string, format: date-time, description: In microseconds.", decode.MicroTime},
 		{"x", "x-kubernetes-int-or-string: true", decode.IntOrString},
 		{"x", "x-kubernetes-int-or-string: true, pattern: '" + poison.QuantityPattern + "'", decode.Quantity},
+		{"x", "x-kubernetes-int-or-string: true, allOf: [{pattern: '" + poison.QuantityPattern + "'}, {pattern: .}]", decode.Quantity},
 		{"timeout", "type: integer", "int64"},
 		{"x", "type: integer, format: int32", "int32"},
 		{"x", "type: integer, format: int32, maximum: 4294967295", "uint32"},

@@ -115,7 +115,7 @@ func asValues(texts []string) []poison.Value {
 // fitter tells the values that a scalar's type, enum, pattern, length or bounds refuse for certain,
 // which saves their requests. On all others the server has the say.
 func fitter(s *schema) func(poison.Value) bool {
-	pattern, err := regexp.Compile(s.Pattern)
+	pattern, err := regexp.Compile(patternOf(s))
 	return func(v poison.Value) bool {
 		if len(s.Enum) > 0 {
 			return slices.ContainsFunc(s.Enum, func(allowed apiextensionsv1.JSON) bool { return string(allowed.Raw) == string(v) })
