@@ -28,8 +28,9 @@ import (
 	"github.com/kubequirks/kubequirks/release"
 )
 
-// neighbours is how many edits of an input ride along with it. They cost little more than the request does.
-const neighbours = 20
+// Edits of the input, and of good values, ride along with each input. They cost little more than the request does.
+// Without the second, a strict grammar such as a time's would see little but what it refuses at once.
+const editsOfInput, editsOfValid = 10, 20
 
 func main() {
 	spec := flag.String("k8s", testbed.Recent, "the server's `version`")
@@ -112,7 +113,7 @@ func (o *oracle) answer(ctx context.Context, question wire.Question) (answer wir
 	if i < 0 {
 		return answer, fmt.Errorf("no subject is named %q", question.Subject)
 	}
-	values := around(question.Text)
+	values := around(question.Text, poison.Valid(o.subjects[i].Guards[0].Type))
 	outcomes, err := o.checker.Survey(ctx, o.subjects[i].Guards, values)
 	if err != nil {
 		return answer, err
@@ -126,10 +127,11 @@ func (o *oracle) answer(ctx context.Context, question wire.Question) (answer wir
 }
 
 // around gives the text as a string first, and then what depends on the text alone, so that a failure replays.
-func around(text string) []poison.Value {
+func around(text string, valid []poison.Value) []poison.Value {
 	values := poison.Spellings(text)
 	if again, ok := values[0].Reencoded(); ok {
 		values = append(values, again)
 	}
-	return append(values, poison.Generate(values, neighbours, crc64.Checksum([]byte(text), crc64.MakeTable(crc64.ISO)))...)
+	seed := crc64.Checksum([]byte(text), crc64.MakeTable(crc64.ISO))
+	return slices.Concat(values, poison.Generate(values, editsOfInput, seed), poison.Generate(valid, editsOfValid, seed))
 }
