@@ -112,9 +112,10 @@ func storeClaims(t *testing.T, cluster *harness.Cluster) {
 	}
 	for i := range 150 {
 		spec := map[string]any{"pool": "pool-abc", "lifetime": "1h", "retention": "7d"}
-		if i == 149 {
+		switch i {
+		case 149:
 			spec["lifetime"], spec["timeout"] = "7d", "153722868m"
-		} else if i == 0 {
+		case 0:
 			spec["lifetime"] = "1h'; exit 9; '\u202e##[error]\n"
 		}
 		send(client.Operation{Verb: client.Create, Object: claim(i, "spec", spec)})
