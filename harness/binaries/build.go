@@ -30,7 +30,7 @@ type builder struct {
 func (*builder) name() string { return "build" }
 
 func (b *builder) has(ctx context.Context, v release.Version) bool {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
 	_, err := b.kubernetesGoMod(ctx, v)
 	return err == nil

@@ -13,6 +13,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/kubequirks/kubequirks/internal/client"
+	"github.com/kubequirks/kubequirks/internal/group"
 	"github.com/kubequirks/kubequirks/internal/object"
 	"github.com/kubequirks/kubequirks/internal/plain"
 	"github.com/kubequirks/kubequirks/internal/poison"
@@ -88,7 +89,7 @@ func Stored(ctx context.Context, scan Scan) (*StoredReport, error) {
 
 func (s Scan) definitions(ctx context.Context, report *StoredReport) ([]*definition, error) {
 	var crds []*definition
-	for _, targets := range groupBy(s.Only, func(t *Target) string { return t.crd.Name }) {
+	for _, targets := range group.By(s.Only, func(t *Target) string { return t.crd.Name }) {
 		crd := targets[0].crd
 		response, err := s.API.Get(ctx, crdsPath+"/"+url.PathEscape(crd.Name))
 		if err == nil && response.OK() {
@@ -193,7 +194,7 @@ func (s Scan) findings(crd *definition, version crdVersion, stored map[string]an
 	name, namespace := object.At[string](stored, "metadata", "name"), object.At[string](stored, "metadata", "namespace")
 	hasStatus := version.Subresources != nil && version.Subresources.Status != nil
 	inStatus := func(b BadValue) bool { return hasStatus && b.Path[0] == "status" }
-	for _, values := range groupBy(bad, func(b BadValue) string { return strconv.FormatBool(inStatus(b)) }) {
+	for _, values := range group.By(bad, func(b BadValue) string { return strconv.FormatBool(inStatus(b)) }) {
 		words := slices.Concat([]string{"kubectl", "patch", crd.Spec.Names.Plural + "." + version.Name + "." + crd.Spec.Group, name}, s.Kubectl)
 		if namespace != "" {
 			words = append(words, "--namespace", namespace)
@@ -217,14 +218,14 @@ func (s Scan) findings(crd *definition, version crdVersion, stored map[string]an
 // Text prints each object with its bad values and its patch.
 func (r *StoredReport) Text() string {
 	var p page
-	objects := groupBy(r.Findings, func(f StoredFinding) string { return f.CRD + " " + f.Namespace + "/" + f.Name })
+	objects := group.By(r.Findings, func(f StoredFinding) string { return f.CRD + " " + f.Namespace + "/" + f.Name })
 	for _, findings := range objects {
 		if f := findings[0]; f.Namespace == "" {
 			p.line("%s %s", f.CRD, f.Name)
 		} else {
 			p.line("%s %s/%s", f.CRD, f.Namespace, f.Name)
 		}
-		for _, patched := range groupBy(findings, func(f StoredFinding) string { return f.Patch }) {
+		for _, patched := range group.By(findings, func(f StoredFinding) string { return f.Patch }) {
 			for _, f := range patched {
 				p.detail("value", fmt.Sprintf("%s is %s  (%s, going by %s)", f.Path, plain.Clip(string(f.Witness), width), f.Type, f.Basis))
 				p.detail("error", plain.Clip(f.Error, 3*width))

@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/kubequirks/kubequirks/internal/group"
 	"github.com/kubequirks/kubequirks/internal/object"
 	"github.com/kubequirks/kubequirks/internal/plain"
 	"github.com/kubequirks/kubequirks/internal/poison"
@@ -32,14 +33,14 @@ func (p *page) detail(label, text string) {
 func (r *Report) Text(unfolded poison.Rank) string {
 	var p page
 	shown := slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Rank > unfolded })
-	for _, group := range groupBy(shown, func(f Finding) string {
+	for _, group := range group.By(shown, func(f Finding) string {
 		return object.JSON([]any{f.Type, f.Witness, f.Error, f.Also, f.Servers, f.Guard})
 	}) {
 		p.findings(group)
 	}
 	if folded := r.Findings[len(shown):]; len(folded) > 0 {
 		var witnesses []poison.Value
-		for _, group := range groupBy(folded, func(f Finding) string { return string(f.Kind) }) {
+		for _, group := range group.By(folded, func(f Finding) string { return string(f.Kind) }) {
 			witnesses = append(witnesses, group[0].Witness)
 		}
 		p.line("rank 3: oddities such as %s (%s); --fail-on 3 lists them", list(witnesses), plain.Count(len(folded), "finding"))
@@ -78,7 +79,7 @@ func (p *page) findings(group []Finding) {
 }
 
 func (p *page) fields(fields []Typed, basisPrefix string) {
-	for _, version := range groupBy(fields, func(t Typed) string { return t.CRD + " " + t.Version + " " + t.File }) {
+	for _, version := range group.By(fields, func(t Typed) string { return t.CRD + " " + t.Version + " " + t.File }) {
 		p.line("  %s %s", version[0].CRD, version[0].Version)
 		for _, t := range version {
 			p.line("    %s:%d  %s  (%s%s)", t.File, t.Line, t.Field, basisPrefix, t.Basis)
@@ -109,7 +110,7 @@ func (p *page) guard(g *Guard) {
 
 func (p *page) untested(all []Untested) {
 	const most = 10
-	for _, group := range groupBy(all, func(u Untested) string { return object.JSON([]any{u.CRD, u.Version, u.File, u.Reason, u.Servers}) }) {
+	for _, group := range group.By(all, func(u Untested) string { return object.JSON([]any{u.CRD, u.Version, u.File, u.Reason, u.Servers}) }) {
 		u := group[0]
 		p.line("untested: %s %s", u.CRD, u.Version)
 		for _, each := range group[:min(len(group), most)] {
@@ -131,7 +132,7 @@ func (r *Report) summary() string {
 	for _, f := range r.Findings {
 		ranks[f.Rank]++
 	}
-	untested := len(groupBy(r.Untested, func(u Untested) string { return object.JSON(u.Place) }))
+	untested := len(group.By(r.Untested, func(u Untested) string { return object.JSON(u.Place) }))
 	return fmt.Sprintf("On %s: %s of rank 1, %d of rank 2 and %d of rank 3; %s clean, %d untested. Taken for plain strings: %s; --as settles a type.",
 		list(r.Servers), plain.Count(ranks[poison.Typed], "finding"), ranks[poison.TooLarge], ranks[poison.Oddity],
 		plain.Count(len(r.Clean), "field"), untested, plain.Count(r.plainStrings, "field"))
@@ -143,18 +144,4 @@ func list[T poison.Value | release.Version](items []T) string {
 		texts = append(texts, plain.Clip(fmt.Sprint(item), width/3))
 	}
 	return strings.Join(texts, ", ")
-}
-
-// groupBy keeps the order in which keys first appear.
-func groupBy[T any](items []T, key func(T) string) [][]T {
-	var groups [][]T
-	position := map[string]int{}
-	for _, item := range items {
-		k := key(item)
-		if _, seen := position[k]; !seen {
-			position[k], groups = len(groups), append(groups, nil)
-		}
-		groups[position[k]] = append(groups[position[k]], item)
-	}
-	return groups
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/kubequirks/kubequirks/harness"
+	"github.com/kubequirks/kubequirks/internal/group"
 	"github.com/kubequirks/kubequirks/release"
 	"github.com/kubequirks/kubequirks/reports"
 	"github.com/kubequirks/kubequirks/scenario"
@@ -40,7 +41,7 @@ func (c *column) run(ctx context.Context) {
 		applicable = append(applicable, len(c.Scenarios)+i)
 	}
 	// Gates are set at boot, so each set of them needs a server of its own.
-	for _, jobs := range groupBy(applicable, func(job int) string { return fmt.Sprint(c.needs(job).FeatureGates) }) {
+	for _, jobs := range group.By(applicable, func(job int) string { return fmt.Sprint(c.needs(job).FeatureGates) }) {
 		c.onOneServer(ctx, jobs)
 	}
 	if ctx.Err() == nil && c.info.Error == "" {
@@ -124,18 +125,4 @@ func (c *column) fill(job int, verdict scenario.Verdict, reason string) {
 func firstLine(text string) string {
 	line, _, _ := strings.Cut(text, "\n")
 	return line
-}
-
-// groupBy keeps the order in which keys first appear.
-func groupBy(jobs []int, key func(job int) string) [][]int {
-	var groups [][]int
-	position := map[string]int{}
-	for _, job := range jobs {
-		k := key(job)
-		if _, seen := position[k]; !seen {
-			position[k], groups = len(groups), append(groups, nil)
-		}
-		groups[position[k]] = append(groups[position[k]], job)
-	}
-	return groups
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kubequirks/kubequirks/harness"
+	"github.com/kubequirks/kubequirks/internal/group"
 	"github.com/kubequirks/kubequirks/internal/guest"
 	"github.com/kubequirks/kubequirks/reports"
 	"github.com/kubequirks/kubequirks/scenario"
@@ -45,7 +46,7 @@ func (s *session) run(ctx context.Context, jobs []int) {
 	}
 	// A scenario gets no controller that it did not ask for, so those that ask for none go first.
 	slices.SortStableFunc(jobs, func(a, b int) int { return len(s.controllers(a)) - len(s.controllers(b)) })
-	for _, phase := range groupBy(jobs, func(job int) string { return strings.Join(s.controllers(job), ",") }) {
+	for _, phase := range group.By(jobs, func(job int) string { return strings.Join(s.controllers(job), ",") }) {
 		s.withControllers(ctx, phase)
 	}
 	s.lost(context.Cause(ctx))
