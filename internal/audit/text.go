@@ -33,15 +33,15 @@ func (p *page) detail(label, text string) {
 func (r *Report) Text(unfolded poison.Rank) string {
 	var p page
 	shown := slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Rank > unfolded })
-	for _, group := range group.By(shown, func(f Finding) string {
+	for _, alike := range group.By(shown, func(f Finding) string {
 		return object.JSON([]any{f.Type, f.Witness, f.Error, f.Also, f.Servers, f.Guard})
 	}) {
-		p.findings(group)
+		p.findings(alike)
 	}
 	if folded := r.Findings[len(shown):]; len(folded) > 0 {
 		var witnesses []poison.Value
-		for _, group := range group.By(folded, func(f Finding) string { return string(f.Kind) }) {
-			witnesses = append(witnesses, group[0].Witness)
+		for _, alike := range group.By(folded, func(f Finding) string { return string(f.Kind) }) {
+			witnesses = append(witnesses, alike[0].Witness)
 		}
 		p.line("rank 3: oddities such as %s (%s); --fail-on 3 lists them", list(witnesses), plain.Count(len(folded), "finding"))
 		p.line("")
@@ -59,15 +59,15 @@ func (r *Report) Text(unfolded poison.Rank) string {
 	return p.String()
 }
 
-func (p *page) findings(group []Finding) {
-	f := group[0]
+func (p *page) findings(alike []Finding) {
+	f := alike[0]
 	if f.Kind == reencoding {
 		p.line("rank %d: %s is admitted, and a controller cannot update the object", f.Rank, f.Witness)
 	} else {
 		p.line("rank %d: %s is admitted, and %s cannot decode it", f.Rank, plain.Clip(string(f.Witness), width/2), f.Type)
 	}
 	var fields []Typed
-	for _, each := range group {
+	for _, each := range alike {
 		fields = append(fields, each.Typed)
 	}
 	p.fields(fields, string(f.Type)+", going by ")
@@ -110,16 +110,16 @@ func (p *page) guard(g *Guard) {
 
 func (p *page) untested(all []Untested) {
 	const most = 10
-	for _, group := range group.By(all, func(u Untested) string { return object.JSON([]any{u.CRD, u.Version, u.File, u.Reason, u.Servers}) }) {
-		u := group[0]
+	for _, alike := range group.By(all, func(u Untested) string { return object.JSON([]any{u.CRD, u.Version, u.File, u.Reason, u.Servers}) }) {
+		u := alike[0]
 		p.line("untested: %s %s", u.CRD, u.Version)
-		for _, each := range group[:min(len(group), most)] {
+		for _, each := range alike[:min(len(alike), most)] {
 			if each.File != "" {
 				p.line("    %s:%d  %s", each.File, each.Line, each.Field)
 			}
 		}
-		if len(group) > most {
-			p.line("    and %d more; --format json lists them", len(group)-most)
+		if len(alike) > most {
+			p.line("    and %d more; --format json lists them", len(alike)-most)
 		}
 		p.detail("reason", plain.Clip(u.Reason, 6*width))
 		p.detail("on", list(u.Servers))
