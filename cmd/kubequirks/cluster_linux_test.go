@@ -232,7 +232,7 @@ func TestADistributionDeviatesInJustTheScenariosConcerned(t *testing.T) {
 	results := v.finish(v.start("--kubeconfig", v.kubeconfig), 1)
 	v.Expect(results.Qualification.Result).To(Equal("deviates"))
 	deviating := withVerdict(results, scenario.Deviates)
-	v.Expect(deviating).To(ConsistOf("pod-security-enforce", "service-name-digit"))
+	v.Expect(deviating).To(ConsistOf("pod-security-enforce", "pod-security-probe-host", "service-name-digit"))
 	v.expectAsItWas(before)
 
 	known := testbed.WriteFile(t, "known.yaml", "- {scenario: service-name-digit, reason: we allow it}\n- {scenario: pod-deadline, reason: mended since}")
