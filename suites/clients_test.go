@@ -67,7 +67,11 @@ steps:
         schema: {openAPIV3Schema: {type: object, properties: {lifetime: {type: string, format: duration}}}}
 - create: &good {apiVersion: '${id}.example.com/v1', kind: Claim, metadata: {name: good}, lifetime: 168h}
 - create: {<<: *good, metadata: {name: poison}, lifetime: 7d}
-- {name: stored, get: *good}
+# An informer's first list may come from the server's cache, and would sync if that lacked the poison.
+- name: cached
+  list: *good
+  query: {resourceVersion: '0'}
+  until: {present: ['items[1]'], timeout: 1m}
 `
 
 func describeClients(cluster func() *harness.Cluster) {
