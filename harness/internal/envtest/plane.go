@@ -164,7 +164,7 @@ func (p *plane) outcome(ctx context.Context, started *process, err error) error 
 	case started.endsWithin(time.Second):
 		return p.exited()
 	}
-	return fmt.Errorf("%w; its log ends:\n%s", err, started.log.String())
+	return fmt.Errorf("starting %s: %w; its log ends:\n%s", started.name, err, started.log.String())
 }
 
 // await waits for path to exist, which is the doing of the given process.

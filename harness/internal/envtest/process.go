@@ -52,7 +52,8 @@ func newProcess(dir, name, help string, command ...string) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &process{name: name, path: filepath.Join(dir, name), exited: make(chan struct{})}
+	// The watchdog goes by the script's name in ps, where it must not look like a second server.
+	p := &process{name: name, path: filepath.Join(dir, "watchdog"), exited: make(chan struct{})}
 	fifo := filepath.Join(dir, "lifeline")
 	script := fmt.Sprintf(wrapper, shellescape.Quote(help), shellescape.Quote(fifo), shellescape.QuoteCommand(command))
 	// A child forked during the write would hold the script open, and running it would fail as "text file busy".
